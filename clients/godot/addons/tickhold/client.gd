@@ -36,6 +36,7 @@ const Mirror := preload("wire/mirror.gd")
 const Playhead := preload("motion/playhead.gd")
 const Replica := preload("wire/replica.gd")
 const Session := preload("link/session.gd")
+const Slots := preload("wire/slots.gd")
 const Walker := preload("motion/walker.gd")
 
 ## A game that has asked for no position in this long is taken to show the present.
@@ -264,6 +265,7 @@ func _apply(frame: PackedByteArray, is_first_of_link: bool) -> void:
 func _announce(is_first_of_link: bool) -> void:
 	var session := _session
 	var events := _mirror.context.events
+	var slots := _mirror.context.slots
 	if events.is_reset:
 		_walker.resume()
 	if is_first_of_link and _has_joined:
@@ -272,7 +274,7 @@ func _announce(is_first_of_link: bool) -> void:
 		zone_changed.emit(zone)
 	if events.is_reload and session.is_up:
 		reloaded.emit()
-	_announce_entities(events)
+	_announce_entities(events, slots)
 	if not _has_joined and session.is_up:
 		_has_joined = true
 		joined.emit()
@@ -288,27 +290,30 @@ func _announce(is_first_of_link: bool) -> void:
 
 
 ## An entity's last step may be the one that took it out of view, and a listener may end the session.
-## Entities are held as objects here, which saves checking the script of each.
-func _announce_entities(events: Events) -> void:
+## [method Object.emit_signal] is faster than [method Signal.emit], for which a signal is made each time.
+func _announce_entities(events: Events, slots: Slots) -> void:
+	var held := slots.entities
+	var in_view := slots.in_view
 	for entity in events.left:
 		left.emit(entity)
 	for entity in events.entered:
 		if entity.in_view:
 			entered.emit(entity)
 	if moved.has_connections():
-		for entity: Object in events.moved:
-			if entity.in_view:
-				emit_signal(&"moved", entity)
+		for slot in events.moved:
+			if in_view[slot]:
+				emit_signal(&"moved", held[slot])
 	for edit in events.edits:
 		if edit[0].in_view:
 			edited.emit(edit[0], edit[1], edit[2])
 	var changes := events.changes
-	for at in range(0, changes.size(), 4):
-		var entity: Object = changes[at]
-		if entity.in_view:
-			# It is faster than `changed.emit`, which makes a Signal each time.
-			emit_signal(&"changed", entity, changes[at + 1], changes[at + 2], changes[at + 3])
-			entity.emit_signal(&"changed", changes[at + 1], changes[at + 2], changes[at + 3])
+	var own_signals := slots.changed_signals
+	var at := 0
+	for slot in events.changed:
+		if in_view[slot]:
+			emit_signal(&"changed", held[slot], changes[at], changes[at + 1], changes[at + 2])
+			own_signals[slot].emit(changes[at], changes[at + 1], changes[at + 2])
+		at += 3
 
 
 func _on_dropped() -> void:
@@ -318,8 +323,7 @@ func _on_dropped() -> void:
 
 func _on_ended(reason: TickholdError) -> void:
 	var gone := entities.values()
-	for entity: TickholdEntity in gone + followed.values():
-		entity.in_view = false
+	_mirror.context.slots.clear()
 	_has_joined = false
 	_mirror = Mirror.new()
 	_playhead = Playhead.new()

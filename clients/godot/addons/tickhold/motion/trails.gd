@@ -9,6 +9,7 @@ const RING_SIZE := 4
 const STRETCH := 1.5
 ## A thinned entity's move is a jump if it is over a leap for each time that this many ticks go into its leg.
 const TICKS_PER_LEAP := 8.0
+const LEVEL := Vector3(1, 1, 0)
 
 ## By slot.
 var _newest := PackedInt32Array()
@@ -32,7 +33,7 @@ func reset(slot: int, pos: Vector3) -> void:
 	_tos[leg] = pos
 
 
-## Notes that some entities are at their [param positions], which are by slot, in [param tick]. [param period] is
+## Notes that some entities moved to their [param positions], which are by slot, in [param tick]. [param period] is
 ## that of the batch that had them, or 0 if none did. A move longer than [param leap] is shown at once.
 func add_legs(slots: PackedInt32Array, positions: PackedVector3Array, tick: int, period: int, leap: float) -> void:
 	var start := tick - 1.0
@@ -41,9 +42,7 @@ func add_legs(slots: PackedInt32Array, positions: PackedVector3Array, tick: int,
 		var leg := _newest[slot]
 		var from := _tos[leg]
 		var to := positions[slot]
-		if to == from:
-			continue
-		var distance := Vector2(to.x - from.x, to.y - from.y).length()
+		var distance := ((to - from) * LEVEL).length()
 		var length := usual_length
 		if start < _starts[leg] + _lengths[leg]:
 			# An entity that is no longer thinned catches up over some ticks.

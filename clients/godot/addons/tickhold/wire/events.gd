@@ -7,12 +7,19 @@ var is_new_zone := false
 var is_reload := false
 var left: Array[TickholdEntity] = []
 var entered: Array[TickholdEntity] = []
-## Entities. A typed array would check the script of each.
-var moved := []
-## Four items for each change: an entity, a property's name, its old value and its new one.
+## Slots.
+var moved := PackedInt32Array()
+## The slot of each change.
+var changed := PackedInt32Array()
+## Three items for each change: a property's name, its old value and its new one.
 var changes := []
 ## Each is an entity, a property's name and a [TickholdEdit].
 var edits: Array[Array] = []
 ## For each entity whose loops were sent, those that it had before.
 var old_sounds: Dictionary[TickholdEntity, Dictionary] = {}
 var cues: Array[TickholdCue] = []
+
+
+func add_change(slot: int, property: String, old: Variant, value: Variant) -> void:
+	changed.append(slot)
+	changes.append_array([property, old, value])

@@ -3,6 +3,7 @@ extends RefCounted
 
 const Field := preload("field.gd")
 const Shape := preload("shape.gd")
+const ShortCodes := preload("short_codes.gd")
 
 ## A move of more than this share of the view radius in one tick is a teleport, and is not drawn as motion.
 const LEAP := 0.25
@@ -13,7 +14,8 @@ var leap: float
 ## The precision of positions.
 var coordinate: Shape
 var fields: Array[Field] = []
-## By index, for the properties whose changes are sent as differences. Any other field's name here is empty.
+## By each index that a short code gives, for the properties whose changes are sent as differences. Any other name here
+## is empty.
 var number_names := PackedStringArray()
 var precisions := PackedFloat64Array()
 var factors := PackedFloat64Array()
@@ -26,9 +28,10 @@ func _init(json: Dictionary = {"tickRate": 20, "view": 0, "step": 0, "fields": [
 	leap = view * LEAP
 	coordinate = Shape.new({"type": "float", "step": json["step"]})
 	for description: Dictionary in json["fields"]:
-		var field := Field.new(description)
-		fields.append(field)
+		fields.append(Field.new(description))
+	for field: Field in fields.slice(0, ShortCodes.TOO_LONG):
 		number_names.append(field.name if field.role == Field.Role.PROPERTY and field.is_counted else "")
 		precisions.append(field.step)
 		factors.append(field.factor)
 		divisors.append(field.divisor)
+	number_names.resize(ShortCodes.TOO_LONG + 1)

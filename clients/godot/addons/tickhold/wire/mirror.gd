@@ -156,17 +156,19 @@ func _read_followed(reader: BitReader) -> void:
 		elif followed.has(address):
 			gone[address] = followed[address]
 	for address: String in gone:
-		followed[address].in_view = false
+		context.slots.remove(_followed_replicas[address].slot)
 		followed.erase(address)
 		_followed_replicas.erase(address)
 
 
 func _read_followed_state(reader: BitReader, address: String, kind: String, key: String) -> void:
 	var replica: Replica = _followed_replicas.get_or_add(address, Replica.new(context, 0))
+	if replica.is_entering:
+		replica.slot = context.slots.add(replica.entity)
+		context.slots.set_in_view(replica.slot, true)
 	replica.entity.id = reader.uint()
 	replica.entity.kind = kind
 	replica.entity.key = key
-	replica.entity.in_view = true
 	replica.read_public_fields(reader, false)
 	replica.is_entering = false
 	followed[address] = replica.entity

@@ -5,10 +5,10 @@ const BitReader := preload("bit_reader.gd")
 const Context := preload("context.gd")
 const Field := preload("field.gd")
 const Json := preload("../link/json.gd")
+const Slots := preload("slots.gd")
 
 var entity: TickholdEntity
-## Its place in the tracks and trails. A followed entity has none.
-var slot := 0
+var slot := Slots.EMPTY
 ## True during the frame in which it enters, when its values are not changes.
 var is_entering := true
 ## How many groups seat it. It leaves when a frame ends with none, unless it is loose.
@@ -101,7 +101,7 @@ func _store(field: Field, value: Variant) -> void:
 		var old: Variant = properties.get(field.name)
 		if Field.equal(old, value) and properties.has(field.name):
 			return
-		_context.events.changes.append_array([entity, field.name, old, value])
+		_context.events.add_change(slot, field.name, old, value)
 	properties[field.name] = value
 
 
@@ -114,7 +114,7 @@ func _remove(field: Field) -> void:
 
 func _remove_property(name: String) -> void:
 	if entity.properties.has(name):
-		_context.events.changes.append_array([entity, name, entity.properties[name], null])
+		_context.events.add_change(slot, name, entity.properties[name], null)
 		entity.properties.erase(name)
 
 

@@ -4,6 +4,7 @@ extends RefCounted
 const BitReader := preload("bit_reader.gd")
 const Context := preload("context.gd")
 const Replica := preload("replica.gd")
+const Slots := preload("slots.gd")
 const Tracks := preload("tracks.gd")
 const Updates := preload("updates.gd")
 
@@ -70,22 +71,23 @@ func finish_frame() -> void:
 		var entity := replica.entity
 		if replica.seats > 0 and replica.is_entering:
 			replica.is_entering = false
-			entity.in_view = true
+			_context.slots.set_in_view(replica.slot, true)
 			entities[entity.id] = entity
 			_context.events.entered.append(entity)
 		# The player has no seat while it travels, and is still the same object when it arrives.
 		elif replica.seats == 0 and not replica.is_loose and entity.id != my_id:
 			_remove(replica)
 			if entities.erase(entity.id):
-				entity.in_view = false
 				_context.events.left.append(entity)
 	_reseated.clear()
 
 
 func _add(id: int) -> void:
 	var replica := Replica.new(_context, id)
-	replica.slot = _tracks.add(replica.entity)
-	_by_slot.resize(_tracks.entities.size())
+	replica.slot = _context.slots.add(replica.entity)
+	if replica.slot >= _by_slot.size():
+		_by_slot.resize(2 * replica.slot)
+		_tracks.resize(2 * replica.slot)
 	_by_slot[replica.slot] = replica
 	replicas[id] = replica
 	_reseated.append(replica)
@@ -93,7 +95,7 @@ func _add(id: int) -> void:
 
 func _remove(replica: Replica) -> void:
 	if replicas.erase(replica.entity.id):
-		_tracks.remove(replica.slot)
+		_context.slots.remove(replica.slot)
 		_by_slot[replica.slot] = null
 
 
@@ -101,7 +103,7 @@ func _remove(replica: Replica) -> void:
 func _release() -> void:
 	for group in _groups:
 		for slot in group:
-			if slot != Tracks.EMPTY:
+			if slot != Slots.EMPTY:
 				_by_slot[slot].seats = 0
 				_by_slot[slot].is_loose = true
 				_tracks.stop(slot)
@@ -147,7 +149,7 @@ func _read_seating(reader: BitReader) -> void:
 		if seat >= group.size():
 			group.resize(seat + 1)
 		_seat(group, seat, _read_occupant(reader) if reader.flag() else null)
-	while group and group[-1] == Tracks.EMPTY:
+	while group and group[-1] == Slots.EMPTY:
 		group.resize(group.size() - 1)
 
 
@@ -196,4 +198,4 @@ func _seat(group: PackedInt32Array, seat: int, replica: Replica) -> void:
 		_reseated.append(old)
 	if replica:
 		replica.seats += 1
-	group[seat] = replica.slot if replica else Tracks.EMPTY
+	group[seat] = replica.slot if replica else Slots.EMPTY

@@ -1,8 +1,7 @@
 extends RefCounted
 ## The positions of the entities in view as they are sent: a count of steps, and the stride that each tick adds.
 ##
-## In GDScript a call, or a member of another object, costs as much as ten reads of an array. So each entity has a
-## slot in the arrays below, and one loop moves them all.
+## The arrays are by slot. The slot of no entity is always at rest.
 
 enum Turn { STOP, JUMP, WALK, CLIMB }
 
@@ -10,11 +9,7 @@ const BitReader := preload("bit_reader.gd")
 const Context := preload("context.gd")
 
 const WIDEST_CODE := 7
-## The slot of no entity. It is always at rest.
-const EMPTY := 0
 
-## A typed array would check the script of each.
-var entities := [null]
 ## How many axes it moves along in each tick: 0, 2 or 3.
 var axes := PackedByteArray([0])
 ## These wrap at 32 bits, as on the wire.
@@ -24,27 +19,20 @@ var strides: Array[Vector3i] = [Vector3i.ZERO]
 var stepped := PackedInt32Array()
 
 var _context: Context
+var _entities: Array
+var _in_view: PackedByteArray
 var _positions := PackedVector3Array([Vector3.ZERO])
-var _free: Array[int] = []
 
 
 func _init(context: Context) -> void:
 	_context = context
+	_entities = context.slots.entities
+	_in_view = context.slots.in_view
 
 
-## Gives an entity a slot.
-func add(entity: TickholdEntity) -> int:
-	if _free.is_empty():
-		_free.append(entities.size())
-		for column: Variant in [entities, axes, steps, strides, _positions]:
-			column.resize(_free[0] + 1)
-	entities[_free[-1]] = entity
-	return _free.pop_back()
-
-
-func remove(slot: int) -> void:
-	entities[slot] = null
-	_free.append(slot)
+func resize(slots: int) -> void:
+	for column: Variant in [axes, steps, strides, _positions]:
+		column.resize(slots)
 
 
 func stop(slot: int) -> void:
@@ -76,13 +64,12 @@ func read_turn(slot: int, reader: BitReader) -> void:
 ## An entity that is entering is there at once, and any other after [method move].
 func set_steps(slot: int, to: Vector3i) -> void:
 	steps[slot] = to
-	var entity: TickholdEntity = entities[slot]
-	if entity.in_view:
+	if _in_view[slot]:
 		stepped.append(slot)
 		return
-	entity.pos = _position(to)
-	_positions[slot] = entity.pos
-	_context.trails.reset(slot, entity.pos)
+	_positions[slot] = _position(to)
+	_entities[slot].pos = _positions[slot]
+	_context.trails.reset(slot, _positions[slot])
 
 
 ## Moves the entities that have stepped. [param period] is that of the batch that had their steps, or 0 if none did.
@@ -91,15 +78,15 @@ func move(period: int) -> void:
 	var is_rounded := coordinate.step != 0.0
 	var factor := coordinate.factor
 	var divisor := coordinate.divisor
-	var moved := _context.events.moved
+	var moved := PackedInt32Array()
 	for slot in stepped:
 		var to := Vector3(steps[slot]) * factor / divisor if is_rounded else _position(steps[slot])
 		if to != _positions[slot]:
 			_positions[slot] = to
-			var entity: Variant = entities[slot]
-			entity.pos = to
-			moved.append(entity)
-	_context.trails.add_legs(stepped, _positions, _context.clock.tick, period, _context.layout.leap)
+			_entities[slot].pos = to
+			moved.append(slot)
+	_context.trails.add_legs(moved, _positions, _context.clock.tick, period, _context.layout.leap)
+	_context.events.moved.append_array(moved)
 	stepped.clear()
 
 
