@@ -20,7 +20,8 @@ for (const name of ["godot", "conformance"]) fs.cpSync(path.join(REPOSITORY, "cl
 const project = path.join(clients, "godot");
 await succeed(project, ["--import"]);
 
-for (const suite of ["scripts", "frames", "walks", "sessions"]) test(`the suite of ${suite}`, () => passes(project, `tests/${suite}.gd`));
+test("the suite of scripts", () => passes(project, "tests/scripts.gd", [], { exported: false }));
+for (const suite of ["frames", "walks", "sessions"]) test(`the suite of ${suite}`, () => passes(project, `tests/${suite}.gd`));
 
 /** Noise, so that the map is over 64 KiB when it is compressed. */
 function caveMap(side = 400) {

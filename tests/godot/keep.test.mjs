@@ -5,7 +5,7 @@ import path from "node:path";
 import { test } from "node:test";
 import { PNG } from "pngjs";
 import { login } from "../../clients/js/node.js";
-import { checkTypes, exporting, succeed } from "../support/godot.mjs";
+import { checkTypes, exporting, runScript, succeed } from "../support/godot.mjs";
 import { output, scratch, start } from "../support/server.mjs";
 import { keepCopy } from "../support/types.mjs";
 
@@ -36,7 +36,7 @@ test("a player signs up, crosses the bridge, opens the door, shoots the golem, a
   // However slowly this machine aims, the hero survives.
   const settings = path.join(keep, "game.toml");
   fs.writeFileSync(settings, fs.readFileSync(settings, "utf8").replace("default = 100,", "default = 100000,"));
-  const play = (server) => succeed(project, ["-s", "test/play.gd", "--", server.url, "Ann", "red"]);
+  const play = (server) => runScript(project, "test/play.gd", [server.url, "Ann", "red"]);
 
   const server = await start(t, keep);
   const bob = await login(server.url, { name: "bob", password: "battery staple", register: true });
@@ -54,7 +54,7 @@ test("a player signs up, crosses the bridge, opens the door, shoots the golem, a
 
 test("two players in windows each see both cloaks", async (t) => {
   const [server, pictures] = [await start(t, keep), scratch()];
-  const meet = (...hero) => succeed(project, ["--resolution", "640x360", "-s", "test/meet.gd", "--", server.url, ...hero, pictures], { draws: true });
+  const meet = (...hero) => runScript(project, "test/meet.gd", [server.url, ...hero, pictures], { draws: true });
   await Promise.all([meet("Ann", "red"), meet("Bob", "blue")]);
   for (const name of ["Ann", "Bob"]) {
     const { data, width, height } = PNG.sync.read(fs.readFileSync(path.join(pictures, `${name}.png`)));

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { succeed } from "../support/godot.mjs";
+import { runScript, succeed } from "../support/godot.mjs";
 import { blocks, page, perform, steps } from "../support/manual.mjs";
 import { REPOSITORY, folder, output, scratch, start } from "../support/server.mjs";
 
@@ -49,7 +49,7 @@ test("the tutorial's hero climbs the ramp and takes the coin", async (t) => {
   for (const step of [{ ...zone, content: settings.content + zone.content }, { ...check, printed: check.printed.replace("\n  ", "\n…") }, script]) perform(dir, step);
 
   const server = await start(t, game);
-  assert.match(await succeed(project, ["-s", "reader.gd", "--", server.url]), /nodes: 2\ngold: 5\nheight: 2\n/);
+  assert.match(await runScript(project, "reader.gd", [server.url]), /nodes: 2\ngold: 5\nheight: 2\n/);
 });
 
 test("the excerpts are the keep's", () => {
@@ -82,6 +82,6 @@ test("the reference's examples play a new game", async (t) => {
   assert.ok(examples.length > 0);
   for (const { text } of examples) {
     folder({ "example.gd": CALLER + text }, project);
-    assert.match(await succeed(project, ["-s", "example.gd", "--", server.url]), /^caught: 1$/m);
+    assert.match(await runScript(project, "example.gd", [server.url]), /^caught: 1$/m);
   }
 });

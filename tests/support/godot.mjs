@@ -1,18 +1,21 @@
-// Runs the Godot 4 that is on the PATH, without a window or on a display of its own.
+// Runs the Godot 4 that is on the PATH, or an export from it, without a window or on a display of its own.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { REPOSITORY, folder, scratch } from "./server.mjs";
 
-/** Runs Godot in `project` to its end, with settings and caches of its own. `printed` has both of its streams. */
-export async function godot(project, args, { draws = false } = {}) {
+/**
+ * Runs Godot in `project` to its end, with settings and caches of its own. `printed` has both of its streams.
+ * If it is `exported`, the folder is one from `exportRelease`.
+ */
+export async function godot(project, args, { draws = false, exported = false } = {}) {
   const home = scratch();
   const env = { ...process.env, XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, XDG_CACHE_HOME: home };
-  const bounded = ["timeout", "--signal=KILL", "300", "godot", "--path", project];
+  const bounded = ["timeout", "--signal=KILL", "300", ...(exported ? ["./game"] : ["godot", "--path", project])];
   const [program, ...options] = draws ? ["xvfb-run", "--auto-servernum", ...bounded, "--audio-driver", "Dummy"] : [...bounded, "--headless"];
-  const child = spawn(program, [...options, ...args], { env });
+  const child = spawn(program, [...options, ...args], { env, cwd: exported ? project : undefined });
   let printed = "";
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (printed += text));
   const [status] = await once(child, "close");
@@ -30,9 +33,36 @@ export async function succeed(project, args, options) {
 /** Godot's arguments for exporting a scene as a map. */
 export const exporting = (...paths) => ["-s", "addons/tickhold/editor/export_map.gd", "--", ...paths];
 
+/**
+ * Exports a project with the `godot-template-release` that is on the PATH, and with `script` as its main loop.
+ * Gives a folder beside the project, in which the program is `game`.
+ */
+export async function exportRelease(project, script) {
+  const [copy, exported] = [scratch(), fs.mkdtempSync(`${project}-`)];
+  const template = execSync("command -v godot-template-release", { encoding: "utf8" }).trim();
+  fs.cpSync(project, copy, { recursive: true });
+  const added = {
+    "export_presets.cfg": `[preset.0]\nname="Linux"\nplatform="Linux"\nexport_filter="all_resources"\ninclude_filter=""\nexclude_filter=""
+[preset.0.options]\ncustom_template/release=${JSON.stringify(template)}\n`,
+    "exported_main.gd": `class_name ExportedMain\nextends "${script}"\n`,
+    "empty.tscn": '[gd_scene format=3]\n[node name="Empty" type="Node"]\n',
+  };
+  folder(added, copy);
+  fs.appendFileSync(path.join(copy, "project.godot"), '\n[application]\nrun/main_loop_type="ExportedMain"\nrun/main_scene="res://empty.tscn"\n');
+  await succeed(copy, ["--export-release", "Linux", path.join(exported, "game")]);
+  return exported;
+}
+
+/** What a script that must succeed printed. If $TICKHOLD_GODOT is `export`, it runs in a release export. */
+export async function runScript(project, script, args = [], { exported = process.env.TICKHOLD_GODOT === "export", draws = false } = {}) {
+  const size = draws ? ["--resolution", "640x360"] : [];
+  if (exported) return succeed(await exportRelease(project, script), [...size, "--", ...args], { exported, draws });
+  return succeed(project, [...size, "-s", script, "--", ...args], { draws });
+}
+
 /** Runs a script that extends `clients/godot/tests/suite.gd`, in which no check may fail and nothing may leak. */
-export async function passes(project, script, args = []) {
-  const printed = await succeed(project, ["-s", script, "--", ...args]);
+export async function passes(project, script, args, options) {
+  const printed = await runScript(project, script, args, options);
   assert.ok(/^ran test_/m.test(printed) && !/ERROR|WARNING/.test(printed), printed.slice(0, 5000));
 }
 
@@ -42,5 +72,5 @@ export const addonFile = (name) => fs.readFileSync(path.join(REPOSITORY, "client
 /** Has Godot compile every script of a game's imported project, with the addon's settings, which make warnings errors. */
 export function checkTypes(project) {
   folder({ "override.cfg": addonFile("project.godot"), "tests/suite.gd": addonFile("tests/suite.gd"), "tests/scripts.gd": addonFile("tests/scripts.gd") }, project);
-  return passes(project, "tests/scripts.gd");
+  return passes(project, "tests/scripts.gd", [], { exported: false });
 }

@@ -58,7 +58,7 @@ var character := 0
 ## For a server whose certificate the system does not trust.
 var tls: TLSOptions
 ## Gives a new [TickholdSocket] for each link.
-var make_socket: Callable = TickholdSocket.new
+var make_socket: Callable = _new_socket
 ## Gives the time in milliseconds.
 var clock: Callable = _real_time
 var account := TickholdAccount.new(self)
@@ -246,6 +246,11 @@ func nearest(kind: String) -> TickholdEntity:
 		if entity != me and (best == null or entity.pos.distance_to(me.pos) < best.pos.distance_to(me.pos)):
 			best = entity
 	return best
+
+
+## A release export cannot compile [code]TickholdSocket.new[/code] as a callable.
+static func _new_socket() -> TickholdSocket:
+	return TickholdSocket.new()
 
 
 static func _real_time() -> float:
