@@ -90,16 +90,18 @@ namespace Tickhold
             foreach (var entity in news.Left) _left.Fire(entity, Failures);
             foreach (var entity in news.Entered) _entered.Fire(entity, Failures);
             // An entity's last step may be the one that took it out of view.
-            foreach (var move in news.Moves)
+            for (var index = 0; index < news.Moves.Count; index++)
             {
+                ref readonly var move = ref news.Moves[index];
                 if (!move.Entity.HasLeft) _moved.Fire(move, Failures);
             }
             foreach (var edit in news.Edits)
             {
                 if (!edit.Entity.HasLeft) _edited.Fire(edit, Failures);
             }
-            foreach (var change in news.Changes)
+            for (var index = 0; index < news.Changes.Count; index++)
             {
+                ref readonly var change = ref news.Changes[index];
                 if (!change.Entity.HasLeft) _changed.Fire(change, Failures);
             }
             FireCues(news);

@@ -13,6 +13,7 @@ namespace Tickhold
     {
         /// <summary>Every number is under 2⁵³, so no uint starts with more zeros than this.</summary>
         private const int ZerosMax = 18;
+        private const int PeekBits = 57;
 
         private readonly Dictionary<long, string> _names = new();
         private byte[] _bytes = Array.Empty<byte>();
@@ -43,23 +44,26 @@ namespace Tickhold
         public long Bits(int width) => Peek(Advance(width)) & ((1L << width) - 1);
 
         /// <summary>A two's-complement number of up to 32 bits.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public int Signed(int width) => (int)Bits(width) << (32 - width) >> (32 - width);
 
-        /// <summary>Counts zeros up to the next one, or up to a limit.</summary>
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public int Zeros(int limit)
+        /// <summary>Reads a uint. If it starts with as many zeros as a limit, it reads those alone and gives -1.</summary>
+        public long Uint(int zerosLimit)
         {
-            var count = 0;
-            for (var bits = Peek(_at); (bits & 1) == 0 && count < limit; bits >>= 1) count++;
-            Advance(count < limit ? count + 1 : count);
-            return count;
+            var (bits, zeros) = (Peek(_at), 0);
+            while ((bits >> zeros & 1) == 0 && zeros < zerosLimit) zeros++;
+            if (zeros == zerosLimit)
+            {
+                Advance(zeros);
+                return -1;
+            }
+            var width = 3 * zeros + 1;
+            var at = Advance(zeros + 1 + width) + zeros + 1;
+            return (zeros + 1 + width <= PeekBits ? bits >> (zeros + 1) : Peek(at)) & ((1L << width) - 1);
         }
 
-        public long Uint()
-        {
-            var zeros = Zeros(ZerosMax + 1);
-            return zeros <= ZerosMax ? Bits(3 * zeros + 1) : throw new InvalidDataException("a number is too large");
-        }
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public long Uint() => Uint(ZerosMax + 1) is >= 0 and var number ? number : throw new InvalidDataException("a number is too large");
 
         /// <summary>A uint that is an index or a length.</summary>
         public int Index() => checked((int)Uint());
@@ -104,7 +108,7 @@ namespace Tickhold
             return at;
         }
 
-        /// <summary>At least 57 bits from a position, of which those past the frame's end mean nothing.</summary>
+        /// <summary>At least <see cref="PeekBits"/> bits from a position, of which those past the frame's end mean nothing.</summary>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private long Peek(long at)
         {

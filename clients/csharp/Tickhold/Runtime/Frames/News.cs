@@ -11,9 +11,9 @@ namespace Tickhold
     internal sealed class News
     {
         public readonly List<Entity> Left = new(), Entered = new();
-        public readonly List<(Entity Entity, Vec3 Old)> Moves = new();
+        public readonly EventList<(Entity Entity, Vec3 Old)> Moves = new();
         public readonly List<(Entity Entity, string Name, Edit Edit)> Edits = new();
-        public readonly List<(Entity Entity, string Name, Value Old, Value Value)> Changes = new();
+        public readonly EventList<(Entity Entity, string Name, Value Old, Value Value)> Changes = new();
         /// <summary>The entities whose loops were sent, each with its loops as known before.</summary>
         public readonly List<(Entity Entity, Value Old)> Loops = new();
         public readonly List<Cue> Cues = new();

@@ -121,13 +121,16 @@ namespace Tickhold
             Entity.Pos = pos;
             if (_placed && pos != old)
             {
-                if (!Entering) _mirror.News.Moves.Add((Entity, old));
                 Entity.Trail.Add(_mirror.Tick, old, pos, period, schema.Leap);
+                if (Entering) return;
+                ref var move = ref _mirror.News.Moves.Add();
+                move.Entity = Entity;
+                move.Old = old;
             }
             _placed = true;
         }
 
-        private void ReadDifference(BitReader reader, Field field) => SetProperty(field.Number, field.Shape.ReadDifference(reader, Entity.Held.Get(field.Number).AsDouble));
+        private void ReadDifference(BitReader reader, Field field) => SetProperty(field.Number, field.Shape.ReadDifference(reader, Entity.Held.GetDouble(field.Number)));
 
         private void ReadChange(BitReader reader, Field field)
         {
@@ -155,7 +158,12 @@ namespace Tickhold
 
         private void SetProperty(int number, in Value value)
         {
-            if (Entity.Held.Set(number, value, out var old) && !Entering) _mirror.News.Changes.Add((Entity, _mirror.Documents.PropertyNames[number], old, value));
+            if (!Entity.Held.Set(number, value, out var old) || Entering) return;
+            ref var change = ref _mirror.News.Changes.Add();
+            change.Entity = Entity;
+            change.Name = _mirror.Documents.PropertyNames[number];
+            change.Old = old;
+            change.Value = value;
         }
     }
 }

@@ -3,6 +3,7 @@
 using System;
 using System.IO;
 using System.Linq;
+using System.Runtime.CompilerServices;
 
 namespace Tickhold
 {
@@ -19,9 +20,11 @@ namespace Tickhold
         public Step(double size) => (Size, _perUnit) = (size, 1 / size % 1 == 0 ? 1 / size : 0);
 
         /// <summary>A count of steps as a number. Dividing where possible makes three steps of 0.1 exactly 0.3.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public double Times(double steps) => _perUnit != 0 ? steps / _perUnit : steps * Size;
 
         /// <summary>With no precision, a coordinate is the bits of an f32.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         public double Coordinate(int steps) => Size == 0 ? BitConverter.Int32BitsToSingle(steps) : Times(steps);
     }
 

@@ -70,10 +70,9 @@ namespace Tickhold
 
         public double ReadDifference(BitReader reader, double old)
         {
-            var zeros = reader.Zeros(WholeNumber);
-            if (zeros == WholeNumber) return _form == Form.Int ? reader.Int() : ReadFloat(reader);
-            var code = reader.Bits(3 * zeros + 1);
-            var difference = (code / 2 + 1) * (2 * (code & 1) - 1);
+            var code = reader.Uint(WholeNumber);
+            if (code < 0) return _form == Form.Int ? reader.Int() : ReadFloat(reader);
+            var difference = ((code >> 1) + 1) * (2 * (code & 1) - 1);
             return _form == Form.Int ? old + difference : _step.Times(Math.Round(old / _step.Size) + difference);
         }
 

@@ -31,34 +31,36 @@ namespace Tickhold
     internal sealed class PropertyList : IReadOnlyCollection<KeyValuePair<string, Value>>
     {
         private readonly PropertyNames _names;
-        private int[] _numbers = Array.Empty<int>();
-        private Value[] _values = Array.Empty<Value>();
+        private (int Number, Value Value)[] _entries = Array.Empty<(int, Value)>();
 
         public PropertyList(PropertyNames names) => _names = names;
 
         public int Count { get; private set; }
 
-        public int NumberAt(int index) => _numbers[index];
+        public int NumberAt(int index) => _entries[index].Number;
 
         public Value Get(string name) => Get(_names.Find(name));
 
-        public Value Get(int number) => Find(number) is >= 0 and var index ? _values[index] : default;
+        public Value Get(int number) => Find(number) is >= 0 and var index ? _entries[index].Value : default;
+
+        /// <summary>It saves copying the value.</summary>
+        public double GetDouble(int number) => Find(number) is >= 0 and var index ? _entries[index].Value.AsDouble : 0;
 
         /// <summary>Sets a property, or with a missing value removes it, and says whether that changed it.</summary>
         public bool Set(int number, in Value value, out Value old)
         {
             var index = Find(number);
-            old = index >= 0 ? _values[index] : default;
+            old = index >= 0 ? _entries[index].Value : default;
             if (old.Matches(value)) return false;
             if (index < 0) Insert(~index, number, value);
             else if (value.IsMissing) RemoveAt(index);
-            else _values[index] = value;
+            else _entries[index].Value = value;
             return true;
         }
 
         public IEnumerator<KeyValuePair<string, Value>> GetEnumerator()
         {
-            for (var index = 0; index < Count; index++) yield return new(_names[_numbers[index]], _values[index]);
+            for (var index = 0; index < Count; index++) yield return new(_names[_entries[index].Number], _entries[index].Value);
         }
 
         IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
@@ -70,8 +72,8 @@ namespace Tickhold
             var (low, high) = (0, Math.Min(number, Count - 1));
             for (var middle = high; low <= high; middle = (low + high) / 2)
             {
-                if (_numbers[middle] == number) return middle;
-                if (_numbers[middle] < number) low = middle + 1;
+                if (_entries[middle].Number == number) return middle;
+                if (_entries[middle].Number < number) low = middle + 1;
                 else high = middle - 1;
             }
             return ~low;
@@ -79,26 +81,21 @@ namespace Tickhold
 
         private void Insert(int index, int number, in Value value)
         {
-            if (Count == _numbers.Length)
-            {
-                Array.Resize(ref _numbers, Math.Max(4, 2 * Count));
-                Array.Resize(ref _values, _numbers.Length);
-            }
+            if (Count == _entries.Length) Array.Resize(ref _entries, Math.Max(4, 2 * Count));
             Move(index, index + 1);
-            (_numbers[index], _values[index]) = (number, value);
+            _entries[index] = (number, value);
         }
 
         private void RemoveAt(int index)
         {
             Move(index + 1, index);
-            _values[Count] = default;
+            _entries[Count] = default;
         }
 
         /// <summary>Moves the entries from one index on to another.</summary>
         private void Move(int from, int to)
         {
-            Array.Copy(_numbers, from, _numbers, to, Count - from);
-            Array.Copy(_values, from, _values, to, Count - from);
+            Array.Copy(_entries, from, _entries, to, Count - from);
             Count += to - from;
         }
     }
