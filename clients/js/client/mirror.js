@@ -218,7 +218,7 @@ export class Mirror {
     });
     for (let entry = 0; entry < count; entry++) {
       const replica = /** @type {Replica} */ (this.replicas.get(id()));
-      if (reader.flag()) replica.moveTo([x(), y(), z()], period);
+      if (reader.flag()) replica.moveTo(x(), y(), z(), period);
       replica.readChanges(reader);
     }
   }

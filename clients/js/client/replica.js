@@ -74,8 +74,13 @@ export class Replica {
   gait;
   colliders = NO_COLLIDERS;
   #context;
-  #steps = [0, 0, 0];
-  #stride = [0, 0, 0];
+  // In steps. A crowd is decoded faster if these are not arrays of their own.
+  #x = 0;
+  #y = 0;
+  #z = 0;
+  #strideX = 0;
+  #strideY = 0;
+  #strideZ = 0;
   /** @type {Map<string, Record<string, any>> | undefined} the runtime's fields as sent, by name; most entities have none */
   #runtime;
 
@@ -98,9 +103,8 @@ export class Replica {
     this.entity.kind = reader.name();
     this.classes = [];
     while (reader.flag()) this.classes.push(reader.uint());
-    this.#steps = [reader.int(), reader.int(), reader.int()];
     this.stop();
-    this.#place(0);
+    this.moveTo(reader.int(), reader.int(), reader.int(), 0);
     // A new entity has nothing to remove.
     if (this.entering && !mine) return this.readFields(reader, false);
     const kept = new Set(["pos"]);
@@ -164,8 +168,7 @@ export class Replica {
   }
 
   stop() {
-    this.#stride = [0, 0, 0];
-    this.axes = 0;
+    this.axes = this.#strideX = this.#strideY = this.#strideZ = 0;
   }
 
   /** @param {BitReader} reader */
@@ -174,15 +177,16 @@ export class Replica {
     if (form === STOP) return this.stop();
     const code = reader.bits(3);
     const width = code === 7 ? 32 : 2 * code + 2;
-    const changed = form === JUMP ? this.#steps : this.#stride;
-    changed[0] = (changed[0] + reader.signed(width)) | 0;
-    changed[1] = (changed[1] + reader.signed(width)) | 0;
-    if (form === CLIMB || (form === JUMP && reader.flag())) changed[2] = (changed[2] + reader.signed(width)) | 0;
+    const x = reader.signed(width);
+    const y = reader.signed(width);
+    const z = form === CLIMB || (form === JUMP && reader.flag()) ? reader.signed(width) : 0;
     if (form === JUMP) {
       this.stop();
-      return this.#place(0);
+      return this.moveTo(this.#x + x, this.#y + y, this.#z + z, 0);
     }
-    if (form !== CLIMB) this.#stride[2] = 0;
+    this.#strideX = (this.#strideX + x) | 0;
+    this.#strideY = (this.#strideY + y) | 0;
+    this.#strideZ = form === CLIMB ? (this.#strideZ + z) | 0 : 0;
     this.axes = form;
   }
 
@@ -192,25 +196,23 @@ export class Replica {
    */
   readMove(reader) {
     const more = reader.bits(this.axes);
-    for (let axis = 0; axis < this.axes; axis++) this.#steps[axis] = (this.#steps[axis] + this.#stride[axis] + ((more >> axis) & 1)) | 0;
-    this.#place(0);
+    this.moveTo(this.#x + this.#strideX + (more & 1), this.#y + this.#strideY + ((more >> 1) & 1), this.#z + this.#strideZ + (more >> 2), 0);
   }
 
   /**
-   * @param {number[]} steps
-   * @param {number} period that of the batch that has it
+   * Takes a position in steps, which wrap at 32 bits.
+   * @param {number} x
+   * @param {number} y
+   * @param {number} z
+   * @param {number} period that of the batch that has the position, or 0 if none does
    */
-  moveTo(steps, period) {
-    this.#steps = steps;
-    this.#place(period);
-  }
-
-  /** @param {number} period that of the batch that has the position, or 0 if none does */
-  #place(period) {
+  moveTo(x, y, z, period) {
     const { schema, tick } = this.#context;
-    const steps = this.#steps;
+    this.#x = x | 0;
+    this.#y = y | 0;
+    this.#z = z | 0;
     /** @type {Vec3} */
-    const pos = [coordinate(steps[0], schema.step), coordinate(steps[1], schema.step), coordinate(steps[2], schema.step)];
+    const pos = [coordinate(this.#x, schema.step), coordinate(this.#y, schema.step), coordinate(this.#z, schema.step)];
     const old = this.entity.properties.pos;
     if (old && old[0] === pos[0] && old[1] === pos[1] && old[2] === pos[2]) return;
     this.entity.properties.pos = pos;
