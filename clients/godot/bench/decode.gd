@@ -2,7 +2,8 @@ extends SceneTree
 ## Times the client on one link's frames: godot --headless --path clients/godot -s bench/decode.gd -- FILE TICKS
 ##
 ## Each frame in the file follows its length as a u32. For each round it prints the milliseconds for the first, the mean
-## of the next TICKS, and a tally at the end: the count of mobs, plus every number in them.
+## of the next TICKS, the mean for a spawner to place every entity, and a tally at the end: the count of mobs, plus
+## every number in them.
 
 const Rig := preload("../tests/rig.gd")
 
@@ -15,12 +16,15 @@ func _initialize() -> void:
 	var frames: Array[PackedByteArray] = []
 	while file.get_position() < file.get_length():
 		frames.append(file.get_buffer(file.get_32()))
+	await process_frame
 	for _round in ROUNDS:
-		_time_client(frames, args[1].to_int())
+		var result := _time_client(frames, args[1].to_int())
+		result["spawner"] = _time_spawner(frames.slice(0, 1 + args[1].to_int()))
+		print(JSON.stringify(result, "", false, true))
 	quit()
 
 
-func _time_client(frames: Array[PackedByteArray], ticks: int) -> void:
+func _time_client(frames: Array[PackedByteArray], ticks: int) -> Dictionary:
 	var client := Rig.new()
 	for name: String in ["entered", "left", "moved"]:
 		client.connect(name, _on_entity)
@@ -35,8 +39,29 @@ func _time_client(frames: Array[PackedByteArray], ticks: int) -> void:
 	for entity: TickholdEntity in client.entities.values():
 		if entity.kind == "mob":
 			tally += 1.0 + entity.pos.x + entity.pos.y + entity.pos.z + _sum(entity.properties)
-	print(JSON.stringify({"first": first, "tick": tick, "tally": tally}, "", false, true))
 	client.free()
+	return {"first": first, "tick": tick, "tally": tally}
+
+
+func _time_spawner(frames: Array[PackedByteArray]) -> float:
+	var client := Rig.new()
+	var spawner := TickholdSpawner.new()
+	var node := Node3D.new()
+	spawner.client = client
+	spawner.fallback = PackedScene.new()
+	spawner.fallback.pack(node)
+	root.add_child(spawner)
+	client.dial()
+	var microseconds := 0
+	for frame in frames:
+		client.now_ms += 1000.0 / client.tick_rate
+		client.deliver(frame)
+		var start := Time.get_ticks_usec()
+		spawner.notification(Node.NOTIFICATION_PROCESS)
+		microseconds += Time.get_ticks_usec() - start
+	for used: Node in [node, spawner, client]:
+		used.free()
+	return microseconds / 1000.0 / frames.size()
 
 
 func _play(client: Rig, frames: Array[PackedByteArray]) -> float:

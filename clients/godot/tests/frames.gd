@@ -71,6 +71,35 @@ func test_its_signals_alone_are_enough_to_follow_every_entity_and_loop():
 				connection.signal.disconnect(connection.callable)
 
 
+func test_entities_are_in_view_while_held_and_are_drawn_alike_one_by_one_or_together():
+	for lines in links():
+		var client = dialled()
+		var met = {}
+		for line in lines:
+			client.now_ms += 50
+			client.deliver(line.frame.hex_decode())
+			var held = client.entities.values() + client.followed.values()
+			for entity in held:
+				met[entity] = true
+			check(met.keys().all(func(entity): return entity.in_view == held.has(entity)), "tick %d" % line.tick)
+			check(Array(client.positions_of(met.keys())) == met.keys().map(client.position_of), "tick %d" % line.tick)
+		client.leave()
+		check(met.keys().all(func(entity): return not entity.in_view))
+
+
+func test_no_entity_has_a_signal_after_a_listener_has_left():
+	for name in ["moved", "changed"]:
+		var client = dialled()
+		var late = []
+		client.connect(name, func(_a, _b = null, _c = null, _d = null): client.leave())
+		client.closed.connect(func(_reason): late.append_array([record(client.moved), record(client.changed)]))
+		for lines in links():
+			for line in lines:
+				if late.is_empty():
+					client.deliver(line.frame.hex_decode())
+		same(late, [[], []], name)
+
+
 func test_a_damaged_frame_is_read_or_ends_the_session():
 	var random = RandomNumberGenerator.new()
 	random.seed = 1

@@ -211,14 +211,31 @@ func walk(direction: Vector2) -> TickholdError:
 ## Where to draw an entity in this frame: between its last positions, a little behind the server. The player's own
 ## walking is predicted, and so is a little ahead.
 func position_of(entity: TickholdEntity) -> Vector3:
-	var replica: Replica = _mirror.roster.replicas.get(entity.id)
-	if replica == null:
+	var slot: int = _mirror.roster.slots_by_id.get(entity.id, Slots.EMPTY)
+	if slot == Slots.EMPTY:
 		return entity.pos
-	if replica == _mirror.mine:
+	if entity.id == _mirror.roster.my_id:
 		return _walker.position(_now)
 	_pictured_at = _now
 	_pictured_tick = _drawn_tick
-	return _mirror.context.trails.drawn_at(replica.slot, _drawn_tick)
+	return _mirror.context.trails.drawn_at(slot, _drawn_tick)
+
+
+## What [method position_of] gives for each of some entities, in less time.
+func positions_of(some: Array) -> PackedVector3Array:
+	var slots := _mirror.roster.slots_by_id
+	var trails := _mirror.context.trails
+	var my_id := _mirror.roster.my_id
+	var positions := PackedVector3Array()
+	for index in some.size():
+		var id: int = some[index].id
+		if id == my_id or id not in slots:
+			positions.append(position_of(some[index]))
+			continue
+		_pictured_at = _now
+		_pictured_tick = _drawn_tick
+		positions.append(trails.drawn_at(slots[id], _drawn_tick))
+	return positions
 
 
 ## Whether an entity is of a kind. Derived kinds count for any kind that an argument of the player's abilities names.

@@ -25,8 +25,9 @@ const FACING_SPEED_MIN := 0.5
 ## Turns each node to the way that it moves: -z in 3D, and +x in 2D.
 @export var face_movement := false
 
-var _nodes: Dictionary[int, Node] = {}
-var _entities: Dictionary[int, TickholdEntity] = {}
+## By id, in the same order. With types, each value would be checked in each frame.
+var _nodes := {}
+var _entities := {}
 
 
 func _init() -> void:
@@ -39,8 +40,8 @@ func _ready() -> void:
 
 
 func _process(delta: float) -> void:
-	for id in _nodes:
-		_place(_nodes[id], client.position_of(_entities[id]), delta if face_movement else 0.0)
+	if _nodes:
+		_place(_nodes.values(), _entities.values(), delta if face_movement else 0.0)
 
 
 ## The node of the entity with an id, or [code]null[/code].
@@ -72,7 +73,7 @@ func _spawn(entity: TickholdEntity) -> void:
 	node.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
 	_nodes[entity.id] = node
 	_entities[entity.id] = entity
-	_place(node, client.position_of(entity), 0.0)
+	_place([node], [entity], 0.0)
 	add_child(node)
 	spawned.emit(entity, node)
 
@@ -86,21 +87,28 @@ func _despawn(entity: TickholdEntity) -> void:
 		despawned.emit(entity, node)
 
 
-## [param turning] is the time for which it may turn. The game may have freed the node.
-func _place(node: Variant, at: Vector3, turning: float) -> void:
-	if not is_instance_valid(node):
-		return
-	if node is Node3D:
-		var to := TickholdAxes.to_godot(at)
-		if turning > 0.0:
+## [param turning] is the time for which they may turn. The game may have freed a node.
+func _place(nodes: Array, entities: Array, turning: float) -> void:
+	var positions := client.positions_of(entities)
+	for index in nodes.size():
+		var node: Variant = nodes[index]
+		var at := positions[index]
+		if not is_instance_valid(node):
+			continue
+		if node is Node3D:
+			var to := Vector3(at.x, at.z, at.y)
 			var back: Vector3 = node.position - to
-			node.rotation.y = _turned(node.rotation.y, Vector2(back.z, back.x), 1.0, turning)
-		node.position = to
-	elif node is Node2D or node is Control:
-		var to := Vector2(at.x, at.y) * pixels_per_unit
-		if turning > 0.0:
-			node.rotation = _turned(node.rotation, to - node.position, pixels_per_unit.x, turning)
-		node.position = to
+			if back:
+				if turning:
+					node.rotation.y = _turned(node.rotation.y, Vector2(back.z, back.x), 1.0, turning)
+				node.position = to
+		elif node is Node2D or node is Control:
+			var to := Vector2(at.x, at.y) * pixels_per_unit
+			var way: Vector2 = to - node.position
+			if way:
+				if turning:
+					node.rotation = _turned(node.rotation, way, pixels_per_unit.x, turning)
+				node.position = to
 
 
 static func _turned(angle: float, way: Vector2, unit: float, seconds: float) -> float:

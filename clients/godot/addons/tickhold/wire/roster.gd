@@ -12,6 +12,7 @@ const SEATS_MAX := 1 << 24
 
 var entities: Dictionary[int, TickholdEntity] = {}
 var replicas: Dictionary[int, Replica] = {}
+var slots_by_id: Dictionary[int, int] = {}
 var my_id := -1
 
 var _context: Context
@@ -90,11 +91,13 @@ func _add(id: int) -> void:
 		_tracks.resize(2 * replica.slot)
 	_by_slot[replica.slot] = replica
 	replicas[id] = replica
+	slots_by_id[id] = replica.slot
 	_reseated.append(replica)
 
 
 func _remove(replica: Replica) -> void:
 	if replicas.erase(replica.entity.id):
+		slots_by_id.erase(replica.entity.id)
 		_context.slots.remove(replica.slot)
 		_by_slot[replica.slot] = null
 
