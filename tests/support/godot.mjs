@@ -6,6 +6,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { REPOSITORY, folder, scratch } from "./server.mjs";
 
+/** Debian's release template prints these whenever a control leaves a container, in any project. */
+const CONTAINER_ERRORS = /^ERROR: Attempt to disconnect .* Signal: '(size_flags|visibility)_changed'.*\n.*\n/gm;
+
 /**
  * Runs Godot in `project` to its end, with settings and caches of its own. `printed` has both of its streams.
  * If it is `exported`, the folder is one from `exportRelease`.
@@ -19,7 +22,7 @@ export async function godot(project, args, { draws = false, exported = false } =
   let printed = "";
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (printed += text));
   const [status] = await once(child, "close");
-  return { status, printed };
+  return { status, printed: exported ? printed.replace(CONTAINER_ERRORS, "") : printed };
 }
 
 /** What a run that must succeed printed. An error in a script does not change Godot's status, so it is looked for. */
@@ -42,8 +45,8 @@ export async function exportRelease(project, script) {
   const template = execSync("command -v godot-template-release", { encoding: "utf8" }).trim();
   fs.cpSync(project, copy, { recursive: true });
   const added = {
-    "export_presets.cfg": `[preset.0]\nname="Linux"\nplatform="Linux"\nexport_filter="all_resources"\ninclude_filter=""\nexclude_filter=""
-[preset.0.options]\ncustom_template/release=${JSON.stringify(template)}\n`,
+    "export_presets.cfg": `[preset.0]\nname="Linux"\nplatform="Linux"\nrunnable=true\nexport_filter="all_resources"\ninclude_filter=""\nexclude_filter=""
+[preset.0.options]\nbinary_format/architecture="${process.arch === "x64" ? "x86_64" : process.arch}"\ncustom_template/release=${JSON.stringify(template)}\n`,
     "exported_main.gd": `class_name ExportedMain\nextends "${script}"\n`,
     "empty.tscn": '[gd_scene format=3]\n[node name="Empty" type="Node"]\n',
   };
@@ -53,8 +56,8 @@ export async function exportRelease(project, script) {
   return exported;
 }
 
-/** What a script that must succeed printed. If $TICKHOLD_GODOT is `export`, it runs in a release export. */
-export async function runScript(project, script, args = [], { exported = process.env.TICKHOLD_GODOT === "export", draws = false } = {}) {
+/** What a script that must succeed printed. If $TICKHOLD_GODOT_EXPORT is set, it runs in a release export. */
+export async function runScript(project, script, args = [], { exported = Boolean(process.env.TICKHOLD_GODOT_EXPORT), draws = false } = {}) {
   const size = draws ? ["--resolution", "640x360"] : [];
   if (exported) return succeed(await exportRelease(project, script), [...size, "--", ...args], { exported, draws });
   return succeed(project, [...size, "-s", script, "--", ...args], { draws });

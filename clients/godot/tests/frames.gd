@@ -92,12 +92,35 @@ func test_no_entity_has_a_signal_after_a_listener_has_left():
 		var client = dialled()
 		var late = []
 		client.connect(name, func(_a, _b = null, _c = null, _d = null): client.leave())
-		client.closed.connect(func(_reason): late.append_array([record(client.moved), record(client.changed)]))
+		var met = []
+		client.entered.connect(met.append)
+		client.closed.connect(
+			func(_reason):
+				var sources = [client.moved, client.changed] + met.map(func(entity): return entity.changed)
+				late.append_array(sources.map(record))
+		)
 		for lines in links():
 			for line in lines:
 				if late.is_empty():
 					client.deliver(line.frame.hex_decode())
-		same(late, [[], []], name)
+		check(late.size() > 2 and late.all(func(emissions): return emissions.is_empty()), name)
+
+
+func test_a_listener_that_polls_does_not_reorder_ticks():
+	for lines in links():
+		var client = dialled()
+		var ticks = record(client.ticked)
+		var frames = lines.map(func(line): return line.frame.hex_decode())
+		client.moved.connect(
+			func(_entity):
+				if frames:
+					client.deliver(frames.pop_front())
+		)
+		while frames:
+			client.deliver(frames.pop_front())
+		while client.sockets[-1].inbox:
+			client.poll()
+		same(ticks.map(func(event): return event[0]), lines.map(func(line): return line.tick))
 
 
 func test_a_damaged_frame_is_read_or_ends_the_session():

@@ -168,7 +168,7 @@ func leave() -> void:
 		_session.leave()
 
 
-## Reads what has arrived. The node does this in each frame while it is in the tree.
+## Reads what has arrived. The node does this in each frame while it is in the tree. Within a listener it reads nothing.
 func poll() -> void:
 	# A listener may join anew, and these must live until their calls have been answered.
 	var session := _session
@@ -312,7 +312,7 @@ func _announce(is_first_of_link: bool) -> void:
 
 
 ## An entity's last step may be the one that took it out of view, and a listener may end the session.
-## [method Object.emit_signal] is faster than [method Signal.emit], for which a signal is made each time.
+## [method Object.emit_signal] is faster than naming a signal, which makes a [Signal] each time.
 func _announce_entities(events: Events, slots: Slots) -> void:
 	var held := slots.entities
 	var in_view := slots.in_view
@@ -334,7 +334,8 @@ func _announce_entities(events: Events, slots: Slots) -> void:
 	for slot in events.changed:
 		if in_view[slot]:
 			emit_signal(&"changed", held[slot], changes[at], changes[at + 1], changes[at + 2])
-			own_signals[slot].emit(changes[at], changes[at + 1], changes[at + 2])
+			if in_view[slot]:
+				own_signals[slot].emit(changes[at], changes[at + 1], changes[at + 2])
 		at += 3
 
 

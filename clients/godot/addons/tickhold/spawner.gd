@@ -96,6 +96,7 @@ func _place(nodes: Array, entities: Array, turning: float) -> void:
 		if not is_instance_valid(node):
 			continue
 		if node is Node3D:
+			# This is TickholdAxes.to_godot, without the call.
 			var to := Vector3(at.x, at.z, at.y)
 			var back: Vector3 = node.position - to
 			if back:

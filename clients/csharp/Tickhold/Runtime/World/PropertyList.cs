@@ -43,7 +43,7 @@ namespace Tickhold
 
         public Value Get(int number) => Find(number) is >= 0 and var index ? _entries[index].Value : default;
 
-        /// <summary>It saves copying the value.</summary>
+        /// <summary>A number, or 0 if the entity lacks it. This copies no <see cref="Value"/>.</summary>
         public double GetDouble(int number) => Find(number) is >= 0 and var index ? _entries[index].Value.AsDouble : 0;
 
         /// <summary>Sets a property, or with a missing value removes it, and says whether that changed it.</summary>

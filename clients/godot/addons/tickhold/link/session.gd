@@ -50,6 +50,7 @@ var _addresses: Array[String] = []
 var _url := ""
 var _socket: TickholdSocket
 var _is_open := false
+var _is_reading := false
 var _has_greeted := false
 var _stage := Stage.NEW
 ## Links tried since the last that worked.
@@ -73,12 +74,15 @@ func start(origin: String, now: float) -> void:
 
 ## [param now] is in milliseconds.
 func poll(now: float) -> void:
-	if end_reason:
+	# A poll from a listener would read later frames before this one has been announced.
+	if end_reason or _is_reading:
 		return
 	_now += clampf(now - _polled_at, 0.0, POLL_GAP_MS_MAX)
 	_polled_at = now
 	if _socket:
+		_is_reading = true
 		_read(_socket)
+		_is_reading = false
 	elif _now >= _retry_at:
 		_open(_url)
 	if _stage != Stage.PLAYING and _now > FIRST_LOGIN_MS:

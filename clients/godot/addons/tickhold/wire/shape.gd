@@ -93,7 +93,7 @@ func read_change(reader: BitReader, old: Variant, edits: Array[TickholdEdit]) ->
 	if zeros == WHOLE_NUMBER:
 		return read(reader)
 	var difference := ShortCodes.difference(reader.bits(3 * zeros + 1))
-	if old == null:
+	if not (old is int or old is float):
 		reader.fail("a number that the entity lacks has changed")
 		return null
 	if type == Type.INT:
@@ -106,7 +106,9 @@ func _read_float(reader: BitReader) -> float:
 
 
 func _read_edits(reader: BitReader, old: Variant, edits: Array[TickholdEdit]) -> Variant:
-	var collection: Variant = old.duplicate() if old != null else type_convert(null, _collection_type())
+	var collection: Variant = type_convert(null, _collection_type())
+	if typeof(old) == typeof(collection):
+		collection = old.duplicate()
 	while reader.flag():
 		var op := reader.bits(2)
 		if op == REPLACE:

@@ -8,11 +8,11 @@ const ZEROS_MAX := 3
 ## The least [code]uint[/code] that does not fit, which [member uints] has for all of those.
 const TOO_LONG := 2 << 3 * ZEROS_MAX
 
-## That of a [code]uint[/code]. A width is 0 if the number does not fit.
+## For a [code]uint[/code]: its width in bits, or 0 if it does not fit, its value, and its value as a difference.
 static var widths := PackedByteArray()
 static var uints := PackedInt32Array()
 static var differences := PackedInt32Array()
-## For the one that starts an update, and the [code]int[/code] that is added to the seat.
+## For the start of an update: the width of its flag and its seat together, or 0, and what it adds to the seat.
 static var seat_widths := PackedByteArray()
 static var seat_changes := PackedInt32Array()
 

@@ -1,8 +1,7 @@
 extends RefCounted
 ## Reads what happened in each group during one tick. Nearly all of a crowd's time is spent here.
 ##
-## In GDScript a call, or a member of another object, costs more than decoding a field. So this keeps what it needs
-## at hand, and its loops cut the usual short forms out of one word of the frame: a near seat, a level turn or jump,
+## To save calls, its loops cut the usual short forms out of one word of the frame: a near seat, a level turn or jump,
 ## and a small change to a number. All other forms go to the general readers.
 
 const BitReader := preload("bit_reader.gd")
@@ -12,6 +11,8 @@ const ShortCodes := preload("short_codes.gd")
 const Slots := preload("slots.gd")
 const Tracks := preload("tracks.gd")
 
+## The width that the widest code would have if it followed the others. Its own is 32.
+const WIDE := 2 * Tracks.WIDEST_CODE + 2
 const LEVEL := Vector3i(1, 1, 0)
 
 var _reader: BitReader
@@ -98,6 +99,7 @@ func _read_items(group: PackedInt32Array) -> void:
 			seat += _caught_up().sint()
 			_at = _reader.at
 			word = _reader.peek()
+		# One comparison checks both ends of the group.
 		var slot := Slots.EMPTY if seat | last_seat - seat < 0 else group[seat]
 		if not slot:
 			_reader.fail("an empty seat has an update")
@@ -108,16 +110,16 @@ func _read_items(group: PackedInt32Array) -> void:
 			var width := (word >> 2 & 14) + 2
 			var spare := 64 - width
 			var change := Vector3i(word << spare - 6 >> spare, word << spare - 6 - width >> spare, 0)
-			var form := word >> 1 & 3 if width < 16 else -1
-			if form == Tracks.Turn.WALK:
+			var form := word >> 1 & 3
+			if form == Tracks.Turn.WALK and width < WIDE:
 				_strides[slot] = _strides[slot] * LEVEL + change
 				_axes[slot] = form
 				_at += 6 + 2 * width
-			elif not word & 6:
+			elif form == Tracks.Turn.STOP:
 				_strides[slot] = Vector3i.ZERO
 				_axes[slot] = 0
 				_at += 3
-			elif form == Tracks.Turn.JUMP and not word >> 6 + 2 * width & 1:
+			elif form == Tracks.Turn.JUMP and width < WIDE and not word >> 6 + 2 * width & 1:
 				_strides[slot] = Vector3i.ZERO
 				_axes[slot] = 0
 				_steps[slot] += change
@@ -129,16 +131,17 @@ func _read_items(group: PackedInt32Array) -> void:
 				_at = _reader.at
 			continue
 
+		# The word and the place stay one bit before the flag of the next change.
 		var properties := _properties[slot]
 		while word & 2:
 			var index := _uints[word >> 2 & ShortCodes.MASK]
 			used = _widths[word >> 2 & ShortCodes.MASK] + 1
 			var code := word >> used + 1 & ShortCodes.MASK
 			var name := _names[index]
-			if not _widths[code] or name not in properties:
+			var old: Variant = properties.get(name)
+			if not (_widths[code] and (old is float or old is int)):
 				break
 			used += _widths[code]
-			var old: Variant = properties[name]
 			var value: Variant
 			if _precisions[index]:
 				var count: float = old / _precisions[index]
