@@ -71,6 +71,16 @@ func _initialize():
 	quit()
 `;
 
+const TWO_LAUNCHES = `func play(client):
+	var ids = []
+	for launch in 2:
+		client.token = ""
+		await log_in(client)
+		ids.append(client.me.id)
+		client.leave()
+	print("ids: %d %d" % ids)
+`;
+
 test("the reference's examples play a new game", async (t) => {
   const cwd = scratch();
   await output(blocks("godot.md", "sh")[0].text.split("\n")[0].split(" ").slice(1), { prefix: ["env", `--chdir=${cwd}`] });
@@ -78,10 +88,14 @@ test("the reference's examples play a new game", async (t) => {
   fs.writeFileSync(rule, fs.readFileSync(rule, "utf8").replace("range = 2", "range = 99"));
   await succeed(project, ["--import"]);
   const server = await start(t, path.dirname(project));
-  const examples = blocks("godot.md", "gdscript").filter(({ file }) => !file);
+  const examples = blocks("godot.md", "gdscript").filter(({ text }) => text.startsWith("func play("));
   assert.ok(examples.length > 0);
   for (const { text } of examples) {
     folder({ "example.gd": CALLER + text }, project);
     assert.match(await runScript(project, "example.gd", [server.url]), /^caught: 1$/m);
   }
+
+  const { text } = blocks("godot.md", "gdscript").find(({ text }) => text.includes("func log_in("));
+  folder({ "example.gd": CALLER + TWO_LAUNCHES + text }, project);
+  assert.match(await runScript(project, "example.gd", [server.url]), /^ids: (\d+) \1$/m);
 });

@@ -103,8 +103,8 @@ test("a new Godot game passes its tests, and its keys walk and catch a firefly",
   const project = path.join(dir, "godot");
   assert.doesNotMatch(await succeed(project, ["--import"]), /ERROR/);
   const untracked = execFileSync("sh", ["-c", "git init -q && git status --short -uall"], { cwd: dir, encoding: "utf8" });
-  assert.match(untracked, /godot\/main\.gd/);
-  assert.doesNotMatch(untracked, /types\/|addons\/|\/\.godot/);
+  for (const file of ["main.gd", "types/game.gd", "addons/tickhold/client.gd"]) assert.ok(untracked.includes(`godot/${file}`), file);
+  assert.doesNotMatch(untracked, / types\/|\/\.godot/);
   await checkTypes(project);
 
   const play = suite(`var main = load("res://main.tscn").instantiate()
