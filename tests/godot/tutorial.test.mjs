@@ -88,14 +88,12 @@ test("the reference's examples play a new game", async (t) => {
   fs.writeFileSync(rule, fs.readFileSync(rule, "utf8").replace("range = 2", "range = 99"));
   await succeed(project, ["--import"]);
   const server = await start(t, path.dirname(project));
-  const examples = blocks("godot.md", "gdscript").filter(({ text }) => text.startsWith("func play("));
-  assert.ok(examples.length > 0);
-  for (const { text } of examples) {
-    folder({ "example.gd": CALLER + text }, project);
-    assert.match(await runScript(project, "example.gd", [server.url]), /^caught: 1$/m);
+  const examples = blocks("godot.md", "gdscript").filter(({ file }) => !file);
+  const login = examples.find(({ text }) => text.includes("func log_in("));
+  assert.ok(login && examples.length > 1);
+  for (const example of examples) {
+    const [caller, printed] = example === login ? [CALLER + TWO_LAUNCHES, /^ids: (\d+) \1$/m] : [CALLER, /^caught: 1$/m];
+    folder({ "example.gd": caller + example.text }, project);
+    assert.match(await runScript(project, "example.gd", [server.url]), printed);
   }
-
-  const { text } = blocks("godot.md", "gdscript").find(({ text }) => text.includes("func log_in("));
-  folder({ "example.gd": CALLER + TWO_LAUNCHES + text }, project);
-  assert.match(await runScript(project, "example.gd", [server.url]), /^ids: (\d+) \1$/m);
 });

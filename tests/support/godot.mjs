@@ -22,7 +22,7 @@ export async function godot(project, args, { draws = false, exported = false } =
   const home = scratch();
   const env = { ...process.env, XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, XDG_CACHE_HOME: home };
   const bounded = ["timeout", "--signal=KILL", "300", ...(exported ? ["./game"] : ["godot", "--path", project])];
-  const [program, ...options] = draws ? ["xvfb-run", "--auto-servernum", ...bounded, "--audio-driver", "Dummy"] : [...bounded, "--headless"];
+  const [program, ...options] = draws ? ["xvfb-run", "--auto-servernum", ...bounded, "--audio-driver", "Dummy", "--resolution", "640x360"] : [...bounded, "--headless"];
   const child = spawn(program, [...options, ...args], { env, cwd: exported ? project : undefined });
   let printed = "";
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (printed += text));
@@ -76,9 +76,8 @@ export async function exportRelease(project, script) {
  * @param {Options} [options]
  */
 export async function runScript(project, script, args = [], { exported = Boolean(process.env.TICKHOLD_GODOT_EXPORT), draws = false } = {}) {
-  const size = draws ? ["--resolution", "640x360"] : [];
-  if (exported) return succeed(await exportRelease(project, script), [...size, "--", ...args], { exported, draws });
-  return succeed(project, [...size, "-s", script, "--", ...args], { draws });
+  if (exported) return succeed(await exportRelease(project, script), ["--", ...args], { exported, draws });
+  return succeed(project, ["-s", script, "--", ...args], { draws });
 }
 
 /**
